@@ -1,6 +1,7 @@
 """Times commands side by side, for bench/link and its parts."""
 
 import os
+import random
 import shutil
 import statistics
 import subprocess
@@ -32,8 +33,13 @@ def cost(command: Command, folder: Path | None = None) -> Cost:
 
 
 def in_turns(rounds: int, *trials: Callable[[], Cost]) -> list[Cost]:
-    """The median of each trial."""
-    columns = zip(*([trial() for trial in trials] for _ in range(rounds)))
+    """The median of each trial. A trial feels the one before it, so each round but the first has a new order."""
+    columns: list[list[Cost]] = [[] for _ in trials]
+    order, chance = list(range(len(trials))), random.Random(0)
+    for _ in range(rounds):
+        for index in order:
+            columns[index].append(trials[index]())
+        chance.shuffle(order)
     return [
         Cost(statistics.median(c.seconds for c in column), statistics.median(c.mebibytes for c in column))
         for column in columns
