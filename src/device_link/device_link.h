@@ -5,6 +5,7 @@
 #pragma once
 
 #include "device_link/translation.h"
+#include "format/fatbin.h"
 
 // The kernels that a module's host code refers to: its sections .nvHRKE and .nvHRKI, as they are.
 typedef struct {
@@ -16,7 +17,9 @@ typedef struct {
 typedef struct {
     const char *name; // For messages.
     Bytes code; // A relocatable fatbin container, or a bare cubin. Empty for host code alone.
-    Bytes unpacked; // Its image for the target, if the caller has unpacked that already.
+    // What the caller has of it already, if anything.
+    const Fatbin *fatbin;
+    Bytes unpacked; // Its image for the target.
     HostReferences host_references;
     bool is_device_runtime; // A member of libcudadevrt.a, which is dropped if nothing calls it.
     bool may_lack_target; // No warning if it has no code for the target: an archive member.

@@ -22,16 +22,19 @@ static const DeviceInput *input_of(const void *load) {
 // Leaves the image's kind zero if the module has no code for the target.
 static bool choose_image(Linker *linker, Load *load, uint64_t *excess, Objection *objection) {
     Arch target = linker->request->target;
-    if (!fatbin_is(load->input->code)) {
+    const Fatbin *known = load->input->fatbin;
+    if (!known && !fatbin_is(load->input->code)) {
         load->image = (FatbinImage){.kind = IMAGE_CUBIN, .stored = load->input->code};
         return true;
     }
     Fatbin fatbin;
     objection->status = DEVICE_LINK_DAMAGED;
-    if (!fatbin_read(linker->arena, load->input->code, &fatbin, &objection->error))
-        return false;
-    fatbin_mark_bombs(&fatbin, excess);
-    const FatbinImage *image = fatbin_image_for(&fatbin, target);
+    if (!known) {
+        if (!fatbin_read(linker->arena, load->input->code, &fatbin, &objection->error))
+            return false;
+        fatbin_mark_bombs(&fatbin, excess);
+    }
+    const FatbinImage *image = fatbin_image_for(known ? known : &fatbin, target);
     if (!image)
         return true;
     if (image->kind != IMAGE_CUBIN)

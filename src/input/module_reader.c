@@ -129,6 +129,8 @@ static bool read_wrappers(Reader *reader, Error *error) {
             module->id = module->id ? module->id : reader->ids.items[relocatable];
             relocatable++;
         }
+        // Every pass reads it, and should not have to map the file again for that.
+        module->id = module->id ? text_copy(reader->arena, module->id, strlen(module->id)) : NULL;
         module->container.origin = module->id ? ORIGIN_RELOCATABLE : ORIGIN_WHOLE;
         vec_push(reader->arena, &unit->modules, module);
     }

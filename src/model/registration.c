@@ -94,6 +94,18 @@ Registrations registration_simulate(Arena *arena, const Loading *loading, Units 
 }
 
 // As measured with CUDA 13.0: a managed variable that registers late never gets its address.
+bool registration_has_entities(Module *module) {
+    const DeviceCode *code =
+        unit_is_shared(module->unit) ? container_any_code(&module->container) : NULL;
+    if (!code)
+        return unit_is_shared(module->unit) ||
+               elf_symbols_need(module->unit->symbols, REGISTER_SYMBOL_NAMES);
+    vec_walk (symbol, code->symbols)
+        if ((symbol->defined && symbol->kind == DEVICE_KERNEL) || device_symbol_is_state(symbol))
+            return true;
+    return false;
+}
+
 bool registration_must_precede_loading(Module *module) {
     return module_may_have_managed(module);
 }

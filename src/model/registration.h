@@ -31,6 +31,9 @@ bool registration_is_open(Unit *unit, const char *id);
 // Whether a finished file exports the registration function of `id`.
 bool registration_is_exported(Unit *unit, const char *id);
 
+// Whether the module may register a kernel or a variable.
+bool registration_has_entities(Module *module);
+
 // Whether the module's kernels or variables would be lost if it registered after its image loaded.
 bool registration_must_precede_loading(Module *module);
 

@@ -42,6 +42,7 @@ static DeviceLinkResult link_with_own(const Task *task, const ImageJob *job,
                 task->arena, &request.inputs,
                 {.name = text_printable(task->arena, unit_name(module->unit)),
                  .code = container_fatbin(&module->container)->bytes,
+                 .fatbin = container_fatbin(&module->container),
                  .unpacked = image->kind == IMAGE_CUBIN
                                  ? container_contents(&module->container, image)
                                  : (Bytes){0},

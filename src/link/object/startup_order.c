@@ -3,22 +3,10 @@
 #include "link/plan/libraries.h"
 #include "model/registration.h"
 
-static bool has_entities(Module *module) {
-    const DeviceCode *code =
-        unit_is_shared(module->unit) ? container_any_code(&module->container) : NULL;
-    if (!code)
-        return unit_is_shared(module->unit) ||
-               elf_symbols_need(module->unit->symbols, REGISTER_SYMBOL_NAMES);
-    vec_walk (symbol, code->symbols)
-        if ((symbol->defined && symbol->kind == DEVICE_KERNEL) || device_symbol_is_state(symbol))
-            return true;
-    return false;
-}
-
 TableModule startup_facts(const Selection *selection, const Member *member) {
     Module *module = member->module;
     TableModule facts = {.is_own = !unit_is_shared(module->unit),
-                         .has_entities = has_entities(module),
+                         .has_entities = member->has_entities,
                          .must_precede_loading = registration_must_precede_loading(module)};
     facts.calls_due = facts.is_own;
     vec_walk (held, selection->model.taken_in)

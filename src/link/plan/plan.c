@@ -5,6 +5,7 @@
 #include "link/plan/pruning.h"
 #include "link/plan/select.h"
 #include "link/plan/targets.h"
+#include "model/registration.h"
 
 // Those of the user's line, or else those with which a replaced link object was made.
 static NvlinkCommand options_for(const Task *task, const ModuleSet *set) {
@@ -92,6 +93,8 @@ static Group group_for(const Selection *selection, const ModuleSet *set, unsigne
             archs_add(arena, &of_replaced, *arch);
     }
     Members members = in_nvlink_order(selection, set->members);
+    vec_walk (member, members)
+        member->has_entities = registration_has_entities(member->module);
     NvlinkCommand nvlink = options_for(selection->task, set);
     Group group = {members, targets_choose(selection, members, of_replaced, notes), nvlink.asks,
                    nvlink.options};

@@ -30,6 +30,7 @@ typedef struct {
     Module *module;
     size_t index;
     bool required; // Host or device code needs it. The rest are there as nvlink would take them.
+    bool has_entities; // Known once it is in a group.
     uint8_t visibility; // Of its registration function.
     const Existing *covered_by;
     // A library that holds it too and cannot be taken in, so it must register its own copy.
