@@ -80,16 +80,23 @@ void arena_defer(Arena *arena, void (*release)(void *, size_t), void *resource, 
     arena->cleanups = cleanup;
 }
 
-static void free_worker(void *arena, size_t size) {
+static void free_child(void *arena, size_t size) {
     (void)size;
     arena_free(arena);
+}
+
+Arena *arena_child(Arena *arena) {
+    Arena *child = NEW(arena, Arena);
+    child->uses_huge_pages = arena->uses_huge_pages;
+    arena_defer(arena, free_child, child, 0);
+    return child;
 }
 
 Arena *arena_of_worker(Arena *arena, size_t number) {
     for (WorkerArena **worker = &arena->workers;; worker = &(*worker)->next) {
         if (!*worker) {
             *worker = NEW(arena, WorkerArena);
-            arena_defer(arena, free_worker, &(*worker)->arena, 0);
+            arena_defer(arena, free_child, &(*worker)->arena, 0);
         }
         if (!number--) {
             (*worker)->arena.uses_huge_pages = arena->uses_huge_pages;

@@ -22,6 +22,9 @@ __attribute__((returns_nonnull)) void *arena_alloc(Arena *arena, size_t count, s
 // Calls release(resource, size) when the arena is freed, newest first.
 void arena_defer(Arena *arena, void (*release)(void *, size_t), void *resource, size_t size);
 
+// An arena like this one, which is freed with it.
+Arena *arena_child(Arena *arena);
+
 // An arena for one of several threads, which is freed with this one. A number gives the same at
 // each call, so that half-used pages do not pile up.
 Arena *arena_of_worker(Arena *arena, size_t number);

@@ -1,6 +1,5 @@
 #include "base/parallel.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -53,4 +52,25 @@ void parallel_for(Arena *keep, size_t count, unsigned threads,
             pthread_join(workers[i].thread, NULL);
         workers[i].queue = NULL;
     }
+}
+
+static void *run_background(void *argument) {
+    const Background *background = argument;
+    background->work(background->arena, background->context);
+    return NULL;
+}
+
+void background_start(Arena *keep, Background *background, unsigned threads,
+                      void (*work)(Arena *, void *), void *context) {
+    *background = (Background){.arena = arena_child(keep), .work = work, .context = context};
+    background->is_running =
+        threads > 1 && pthread_create(&background->thread, NULL, run_background, background) == 0;
+    if (!background->is_running)
+        run_background(background);
+}
+
+void background_wait(Background *background) {
+    if (background->is_running)
+        pthread_join(background->thread, NULL);
+    background->is_running = false;
 }

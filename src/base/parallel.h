@@ -3,6 +3,8 @@
 
 #include "base/arena.h"
 
+#include <pthread.h>
+
 // The processors that this process may use.
 unsigned parallel_cores(void);
 
@@ -15,3 +17,17 @@ static inline unsigned parallel_threads(size_t useful, unsigned allowed) {
 // Each thread has an arena of its own, which is freed with `keep`.
 void parallel_for(Arena *keep, size_t count, unsigned threads,
                   void (*work)(Arena *, size_t, void *), void *context);
+
+// One job that runs beside its caller. All-zero is idle.
+typedef struct {
+    bool is_running;
+    pthread_t thread;
+    Arena *arena;
+    void (*work)(Arena *, void *);
+    void *context;
+} Background;
+
+// Starts work(arena, context), whose arena is freed with `keep`. With one thread, it also ends it.
+void background_start(Arena *keep, Background *background, unsigned threads,
+                      void (*work)(Arena *, void *), void *context);
+void background_wait(Background *background);

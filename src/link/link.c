@@ -26,6 +26,7 @@ typedef struct {
     Command command; // Its host link.
     Findings *findings;
     Model start; // Of nothing yet. It holds the files that have been read.
+    Background *preloading;
 } Link;
 
 // The selection decides about the link objects, so the first model is without them.
@@ -33,7 +34,7 @@ static const Assumptions BEFORE_PLANNING = {.without_link_objects = true, .secon
 
 static void preload(void *context) {
     const Link *link = context;
-    preload_nvcc_inputs(&link->start, link->task.nvcc->inputs);
+    preload_nvcc_inputs(&link->start, link->task.nvcc->inputs, link->preloading);
 }
 
 // Afterwards `command.links` is false for a command that is not for us, as for a lone device link.
@@ -119,6 +120,7 @@ static LinkStatus link_without_cuda(const Link *link, Line line) {
         return LINK_DONE;
     if (process_interrupted())
         return LINK_FAILED;
+    background_wait(link->preloading);
     line = with_driver(link, line);
     if (!compile_sources(link, &line, true, &(Error){0}))
         return LINK_FAILED;
@@ -138,11 +140,9 @@ static LinkStatus link_for_other_machine(const Link *link, const File *file) {
 // The model that every plan starts from.
 static Model first_model(const Link *link, Line line) {
     const Model *start = &link->start;
-    Files files = {0};
-    vec_each (input, line.inputs)
-        vec_push(start->arena, &files, input->file);
-    preload_units(start, files);
+    preload_line(start, &line, link->preloading);
     Model model = model_of_line(start, line, &BEFORE_PLANNING);
+    background_wait(link->preloading);
     Edits edits =
         line.command.links ? runtimes_locate(&link->task, &model, link->findings) : (Edits){0};
     if (edits.count)
@@ -385,7 +385,8 @@ int link_run(const LinkOptions *options, Strings argv, Findings *findings) {
     Link link = {{arena, options, .search = NEW(arena, ToolkitSearch)},
                  argv,
                  .findings = findings,
-                 model_start(arena)};
+                 model_start(arena),
+                 NEW(arena, Background)};
     link.start.gpus = options->gpus;
     link.start.threads = options->jobs;
     Error error;
@@ -394,9 +395,12 @@ int link_run(const LinkOptions *options, Strings argv, Findings *findings) {
                     "correct that file, or give its arguments on the command line");
         return LINK_UNREADABLE_INPUT;
     }
-    if (!link.command.links && !link.task.nvcc)
+    if (!link.command.links && !link.task.nvcc) {
+        background_wait(link.preloading);
         return options->dry_run ? !run_as_given(&link, false) : process_replace(arena, argv);
+    }
     LinkStatus status = link_any(&link);
+    background_wait(link.preloading);
     if (options->timings)
         timings_print(stderr);
     return (int)apply_policy(&link, status);
