@@ -2,6 +2,7 @@
 #include "device_link/capsule.h"
 #include "device_link/notes.h"
 #include "device_link/passes.h"
+#include "format/zstd_frame.h"
 
 // The order of the sections, which is nvlink's but that the notes come early, where the byte that
 // holds the index of one can reach them. Each list ends with SECTION_UNKNOWN.
@@ -35,7 +36,7 @@ static const Segment SEGMENTS_WITH_MERCURY[] = {
     {0}};
 // clang-format on
 
-enum { TABLE_ALIGNMENT = 8 };
+enum { TABLE_ALIGNMENT = 8, LONG_TEXT = 64 << 10 };
 
 static const Segment *segments_of(const Linker *linker) {
     return linker->side_count == SIDE_COUNT ? SEGMENTS_WITH_MERCURY : SEGMENTS;
@@ -189,7 +190,9 @@ static void add_section(Writer *writer, OutputSection *section) {
     if (section->relocated)
         vec_walk (member, section->relocated->members)
             add_bytes(writer, member->kept[section->kind == SECTION_REL ? REL : RELA]);
-    pad_to(writer, section->file_offset + section->size);
+    // PTX can be most of an image, and goes on for megabytes with no place to divide it.
+    bool needs_gap = section->kind == SECTION_PTX_TEXT && section->size > LONG_TEXT;
+    pad_to(writer, section->file_offset + section->size + (needs_gap ? ZSTD_FRAME_SEAM_ZEROS : 0));
 }
 
 // Its offset is 0 if the image has none of its sections.

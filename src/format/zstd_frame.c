@@ -14,9 +14,7 @@
 #define ZSTD_STATIC_LINKING_ONLY // For ZSTD_frameHeaderSize.
 #include <zstd.h>
 
-// Each thread holds a part and its history. With more of them, a link takes more memory than
-// nvlink.
-enum { PART_SIZE = 4 << 20, HISTORY_SIZE = 2 << 20, WINDOW_LOG = 23, MOST_THREADS = 6 };
+enum { PART_SIZE = 7 << 19, HISTORY_SIZE = 2 << 20, WINDOW_LOG = 23 };
 enum { BLOCK_HEADER_SIZE = 3, LAST_BLOCK = 1, RAW_BLOCK = 0, RLE_BLOCK = 1, COMPRESSED_BLOCK = 2 };
 enum { MATCH_SIZE = 3, LONGEST_SEAM = 2048 };
 
@@ -31,6 +29,7 @@ typedef struct {
     int level;
     VEC(Part) parts;
     size_t largest;
+    uint8_t *inputs; // Each thread's room for a part and its history.
     atomic_size_t next;
 } Job;
 
@@ -130,16 +129,17 @@ static Bytes blocks_of(Arena *arena, Bytes frame, bool is_last) {
 }
 
 static void compress_parts(Arena *arena, size_t thread, void *context) {
-    (void)thread;
     Job *job = context;
     Arena scratch = {0};
     size_t room = ZSTD_compressBound(job->largest);
-    uint8_t *input = arena_alloc(&scratch, HISTORY_SIZE + job->largest, 1),
+    uint8_t *input = job->inputs + thread * (HISTORY_SIZE + job->largest),
             *output = arena_alloc(&scratch, room, 1);
     ZSTD_CCtx *zstd = ZSTD_createCCtx();
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, job->level);
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_windowLog, WINDOW_LOG - 1);
-    for (size_t index; (index = job->next++) < job->parts.count;) {
+    for (size_t turn; (turn = job->next++) < job->parts.count;) {
+        // From both ends: an image has its tables and code there, which are slower than its PTX.
+        size_t index = turn % 2 ? job->parts.count - 1 - turn / 2 : turn / 2;
         Part *part = &job->parts.items[index];
         size_t history = index ? HISTORY_SIZE : 0;
         copy_range(job, part->start - history, part->end, input);
@@ -152,16 +152,26 @@ static void compress_parts(Arena *arena, size_t thread, void *context) {
     arena_free(&scratch);
 }
 
+// Each thread holds about 8 MiB. With more of them, a link would take more memory than nvlink.
+static size_t most_threads(size_t size) {
+    enum { ALWAYS = 6, BYTES_PER_THREAD = 15 << 20 };
+    return size / BYTES_PER_THREAD > ALWAYS ? size / BYTES_PER_THREAD : ALWAYS;
+}
+
 Rope zstd_frame(Arena *arena, Rope contents, int level, unsigned threads) {
     enum { HAS_EIGHT_BYTE_SIZE = 0xC0, SMALLEST_WINDOW_LOG = 10 };
     Job job = {contents, NEW_ARRAY(arena, size_t, contents.count + 1), level};
     for (size_t i = 0; i < contents.count; i++)
         job.starts[i + 1] = job.starts[i] + contents.items[i].size;
     size_t size = job.starts[contents.count];
-    threads = threads < MOST_THREADS ? threads : MOST_THREADS;
     divide(arena, &job, size, threads);
-    threads = threads < job.parts.count ? threads : (unsigned)job.parts.count;
-    parallel_for(arena, threads, threads, compress_parts, &job);
+    threads = parallel_threads(job.parts.count, parallel_threads(most_threads(size), threads));
+    Arena scratch = {.uses_huge_pages = job.parts.count > 1};
+    job.inputs = arena_alloc(&scratch, threads, HISTORY_SIZE + job.largest);
+    Arena *kept = arena_child(arena);
+    kept->uses_huge_pages = false; // Each thread keeps too little to fill one.
+    parallel_for(kept, threads, threads, compress_parts, &job);
+    arena_free(&scratch);
 
     Buffer header = {.arena = arena};
     buffer_add_uint(&header, ZSTD_MAGICNUMBER, 4);

@@ -4,7 +4,7 @@
 
 #include <zstd.h>
 
-enum { SIZE = 13 << 20 };
+enum { SIZE = 13 << 20, PART_SIZE = 7 << 19, LONGEST_SEAM = 2048 };
 
 // Short matches at many offsets, so that a wrong repeat offset shows. Noise has none.
 static Bytes sample(size_t size, bool is_noise) {
@@ -44,15 +44,32 @@ static void is_one_frame_whatever_the_threads(void **state) {
 static void takes_any_size_and_needs_no_repeats(void **state) {
     (void)state;
     const size_t sizes[] = {
-        0, 1, 1000, 4 << 20, (4 << 20) + (16 << 10), (4 << 20) + (16 << 10) + 1};
+        0, 1, 1000, PART_SIZE, PART_SIZE + LONGEST_SEAM, PART_SIZE + LONGEST_SEAM + 1};
     Bytes zeros = {arena_alloc(arena, SIZE, 1), SIZE};
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         round_trip((Bytes){zeros.data, sizes[i]}, SIZE, 2);
     round_trip(sample(5 << 20, true), SIZE, 2);
 }
 
+static size_t pieces_of_frame(Bytes contents) {
+    round_trip(contents, SIZE, 2);
+    return zstd_frame(arena, rope_of(&contents), 3, 2).count;
+}
+
+static void divides_text_only_at_a_gap(void **state) {
+    (void)state;
+    char *text = arena_alloc(arena, SIZE, 1);
+    for (size_t i = 0; i < SIZE; i++)
+        text[i] = ".b8 95,90,78\n"[i % 13];
+    Bytes contents = {(uint8_t *)text, SIZE};
+    size_t undivided = pieces_of_frame(contents);
+    memset(text + SIZE / 2 + 100, 0, ZSTD_FRAME_SEAM_ZEROS);
+    assert_int_equal(pieces_of_frame(contents), undivided + 2); // A seam and a part.
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(is_one_frame_whatever_the_threads),
+                                       cmocka_unit_test(divides_text_only_at_a_gap),
                                        cmocka_unit_test(takes_any_size_and_needs_no_repeats)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
