@@ -3,50 +3,10 @@
 import os
 import shlex
 import subprocess
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
+from link_commands import Step, links_of
 from link_measure import CUWELD, Cost, cost, in_turns, passes, show_passes, with_empty_cache
-
-
-@dataclass
-class Step:
-    folder: Path
-    words: list[str]
-
-    @property
-    def output(self) -> str:
-        return self.words[self.words.index("-o") + 1]
-
-
-def steps_in(text: str, folder: Path) -> Iterator[Step]:
-    for line in text.replace("\\\n", " ").splitlines():
-        here = folder
-        for command in line.split(" && "):
-            words = shlex.split(command) if " -o " in command or "cd " in command or "link_script" in command else []
-            if words[:1] == ["cd"]:
-                here = here / words[1]
-            elif "cmake_link_script" in words:
-                yield from steps_in((here / words[words.index("cmake_link_script") + 1]).read_text(), here)
-            elif "-o" in words[:-1] and not {"-c", "-dc", "-E", "-S"} & set(words):
-                is_launched = Path(words[0]).name == "cuweld" and words[1] == "link"
-                yield Step(here, words[2:] if is_launched else words)
-
-
-def links_of(build: Path, target: str) -> tuple[Step | None, Step]:
-    """The target's device link, if that is a step of its own, and its last link."""
-    ask = ["ninja", "-t", "commands"]
-    if not (build / "build.ninja").exists():
-        ask = ["make", "-n", "-B", "-o", "Makefile", "-o", "cmake_check_build_system"]
-    steps = list(steps_in(subprocess.check_output([*ask, target], cwd=build, text=True), build))
-    if not steps:
-        raise SystemExit(f"{target} has no link command")
-    for word in steps[-1].words:
-        if word.startswith("@") and not (steps[-1].folder / word[1:]).exists():
-            raise SystemExit(f"{word[1:]} is gone: link {target} again with `ninja -d keeprsp`")
-    device = [step for step in steps[:-1] if "-dlink" in step.words and step.output in steps[-1].words]
-    return device[-1] if device else None, steps[-1]
 
 
 def nvlink_memory(work: Path, step: Step) -> float:
@@ -63,8 +23,8 @@ def replay(work: Path, build: Path, target: str, rounds: int, host_flags: list[s
     device, host = links_of(build, target)
 
     def redirected(step: Step, side: str) -> list[str]:
-        names = {host.output: str(work / side)} | ({device.output: str(work / f"{side}.o")} if device else {})
-        return [names.get(word, word) for word in step.words] + host_flags * (step is host)
+        moved = {host.output: work / side} | ({device.output: work / f"{side}.o"} if device else {})
+        return step.redirected(moved, work / f"{side}.extra") + host_flags * (step is host)
 
     def stock(step: Step | None) -> Cost:
         return cost(redirected(step, "stock"), step.folder) if step else Cost(0, 0)
