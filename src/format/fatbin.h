@@ -74,10 +74,15 @@ bool fatbin_unpack_in(FatbinRoom *room, const FatbinImage *image, Bytes *content
 Archs fatbin_archs(Arena *arena, const Fatbin *fatbin);
 
 typedef struct {
+    ImagePacking packing;
+    bool is_tight; // With zstd: as small as can be, however long that takes.
+} Compression;
+
+typedef struct {
     Arch arch;
     Rope cubin;
     Bytes compatibility; // The cubin's .nv.compat section.
-    ImagePacking packing;
+    Compression compression;
     bool debug;
     uint16_t abi;
 } FatbinCubin;

@@ -2,28 +2,42 @@
 #include "format/fatbin.h"
 #include "format/fatbin_layout.h"
 
+#include "format/lz4_block.h"
 #include "format/zstd_frame.h"
 
-#include <lz4.h>
+#include <zstd.h>
 
-// nvcc's level is 3. What repeats in a large image more than makes up for the seams between our
-// threads' parts; a small image needs a higher level to come out no larger than nvcc's.
+// nvcc uses LZ4 HC at level 2 or 3, and zstd at level 5, or 19 for --compress-mode=size.
+enum { LZ4_LEVEL = 4, ZSTD_LEVEL = 5, TIGHT_ZSTD_LEVEL = 19 };
+
+// Level 3 takes a third of the time. It leaves a twentieth more, for which the far repeats of a
+// large image make up: we look back further than nvcc.
 static int zstd_level(size_t size) {
-    return size < (8 << 20) ? 5 : 3;
+    return size < (64 << 20) ? ZSTD_LEVEL : 3;
+}
+
+// On one thread, since each part would cost some bytes.
+static Rope zstd_tightly(Arena *arena, Rope contents) {
+    Arena scratch = {0};
+    Bytes whole = rope_join(&scratch, contents);
+    uint8_t *out = arena_alloc(arena, whole.size, 1);
+    size_t size = ZSTD_compress(out, whole.size, whole.data, whole.size, TIGHT_ZSTD_LEVEL);
+    arena_free(&scratch);
+    Rope packed = {0};
+    vec_push(arena, &packed, {out, ZSTD_isError(size) ? 0 : size});
+    return packed;
 }
 
 // Empty if it cannot be packed. What does not shrink stays as it is.
 static Rope compress(Arena *arena, const FatbinCubin *image, unsigned threads) {
     size_t size = rope_size(image->cubin);
     Rope packed = {0};
-    if (image->packing == PACKED_ZSTD) {
-        packed = zstd_frame(arena, image->cubin, zstd_level(size), threads);
-    } else if (image->packing == PACKED_LZ4 && size <= LZ4_MAX_INPUT_SIZE) {
-        char *out = arena_alloc(arena, size, 1);
-        int packed_size = LZ4_compress_default((const char *)rope_join(arena, image->cubin).data,
-                                               out, (int)size, (int)size);
-        vec_push(arena, &packed, {(uint8_t *)out, (size_t)packed_size});
-    }
+    if (image->compression.packing == PACKED_LZ4)
+        packed = lz4_block(arena, image->cubin, LZ4_LEVEL, threads);
+    else if (image->compression.packing == PACKED_ZSTD)
+        packed = image->compression.is_tight
+                     ? zstd_tightly(arena, image->cubin)
+                     : zstd_frame(arena, image->cubin, zstd_level(size), threads);
     return rope_size(packed) < size && rope_size(packed) <= UINT32_MAX ? packed : (Rope){0};
 }
 
@@ -39,7 +53,7 @@ static EntryHeader header_of(const FatbinCubin *image, size_t packed_size) {
     if (image->arch.suffix)
         header.flags |= image->arch.suffix == 'a' ? FLAG_ARCH_SPECIFIC : FLAG_FAMILY;
     if (packed_size) {
-        header.flags |= image->packing == PACKED_ZSTD ? FLAG_ZSTD : FLAG_LZ4;
+        header.flags |= image->compression.packing == PACKED_ZSTD ? FLAG_ZSTD : FLAG_LZ4;
         header.packed_size = (uint32_t)packed_size;
         header.unpacked_size = rope_size(image->cubin);
     }

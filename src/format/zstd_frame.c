@@ -24,29 +24,13 @@ typedef struct {
 } Part;
 
 typedef struct {
-    Rope contents;
-    size_t *starts; // Of each piece of the rope, and of its end.
+    IndexedRope contents;
     int level;
     VEC(Part) parts;
     size_t largest;
     uint8_t *inputs; // Each thread's room for a part and its history.
     atomic_size_t next;
 } Job;
-
-static void copy_range(const Job *job, size_t start, size_t end, uint8_t *out) {
-    size_t piece = 0;
-    for (size_t high = job->contents.count; piece + 1 < high;) {
-        size_t middle = (piece + high) / 2;
-        *(job->starts[middle] <= start ? &piece : &high) = middle;
-    }
-    for (; start < end; piece++) {
-        size_t size = (end < job->starts[piece + 1] ? end : job->starts[piece + 1]) - start;
-        if (size)
-            memcpy(out, job->contents.items[piece].data + (start - job->starts[piece]), size);
-        out += size;
-        start += size;
-    }
-}
 
 static void add_block(Buffer *out, unsigned type, const uint8_t *contents, size_t size) {
     if (size) {
@@ -82,11 +66,11 @@ static size_t find_match(const uint8_t *data, size_t at, size_t offset) {
 // Starts a part after the first seam in its share of the contents. With none, it has no start.
 static void find_seam(Arena *arena, size_t index, void *context) {
     Job *job = context;
-    size_t size = job->starts[job->contents.count], from = (index + 1) * PART_SIZE;
+    size_t size = job->contents.size, from = (index + 1) * PART_SIZE;
     uint8_t data[LONGEST_SEAM + sizeof(__m128i)] = {0};
     for (size_t start = from; start + LONGEST_SEAM < size && start < from + PART_SIZE;
          start += LONGEST_SEAM) {
-        copy_range(job, start, start + LONGEST_SEAM, data);
+        rope_copy(&job->contents, start, start + LONGEST_SEAM, data);
         size_t eight = find_match(data, 8, 8), four = find_match(data, eight + MATCH_SIZE, 4),
                one = find_match(data, four + MATCH_SIZE, 1);
         if (one + MATCH_SIZE > LONGEST_SEAM)
@@ -142,7 +126,7 @@ static void compress_parts(Arena *arena, size_t thread, void *context) {
         size_t index = turn % 2 ? job->parts.count - 1 - turn / 2 : turn / 2;
         Part *part = &job->parts.items[index];
         size_t history = index ? HISTORY_SIZE : 0;
-        copy_range(job, part->start - history, part->end, input);
+        rope_copy(&job->contents, part->start - history, part->end, input);
         ZSTD_CCtx_refPrefix(zstd, input, history);
         size_t size = ZSTD_compress2(zstd, output, room, input + history, part->end - part->start);
         if (!ZSTD_isError(size))
@@ -160,10 +144,8 @@ static size_t most_threads(size_t size) {
 
 Rope zstd_frame(Arena *arena, Rope contents, int level, unsigned threads) {
     enum { HAS_EIGHT_BYTE_SIZE = 0xC0, SMALLEST_WINDOW_LOG = 10 };
-    Job job = {contents, NEW_ARRAY(arena, size_t, contents.count + 1), level};
-    for (size_t i = 0; i < contents.count; i++)
-        job.starts[i + 1] = job.starts[i] + contents.items[i].size;
-    size_t size = job.starts[contents.count];
+    Job job = {rope_index(arena, contents), level};
+    size_t size = job.contents.size;
     divide(arena, &job, size, threads);
     threads = parallel_threads(job.parts.count, parallel_threads(most_threads(size), threads));
     Arena scratch = {.uses_huge_pages = job.parts.count > 1};

@@ -93,7 +93,6 @@ Registrations registration_simulate(Arena *arena, const Loading *loading, Units 
     return calls;
 }
 
-// As measured with CUDA 13.0: a managed variable that registers late never gets its address.
 bool registration_has_entities(Module *module) {
     const DeviceCode *code =
         unit_is_shared(module->unit) ? container_any_code(&module->container) : NULL;
@@ -106,6 +105,7 @@ bool registration_has_entities(Module *module) {
     return false;
 }
 
+// As measured with CUDA 13.0: a managed variable that registers late never gets its address.
 bool registration_must_precede_loading(Module *module) {
     return module_may_have_managed(module);
 }

@@ -70,22 +70,30 @@ static bool read_nvlink(Arena *arena, Strings words, NvccSteps *steps) {
 }
 
 static void read_fatbinary(Arena *arena, Strings words, NvccSteps *steps) {
-    enum { IMAGE = 1, COMPRESSION };
+    enum { IMAGE = 1, COMPRESSES, COMPRESS_MODE };
     static const OptionRow ROWS[] = {
         {"--image3", VALUE, IMAGE},
-        {"--compress", VALUE, COMPRESSION},
-        {"--compress-mode", VALUE, COMPRESSION},
+        {"--compress", VALUE, COMPRESSES},
+        {"--compress-mode", VALUE, COMPRESS_MODE},
     };
     Archs targets = {0};
+    const char *mode = "default";
+    bool compresses = true;
     Options options = options_read(arena, &(OptionTable){ROWS, COUNT_OF(ROWS), true}, words);
     vec_each (option, options) {
         const char *value = option->value ? option->value : "";
         const char *number = option->role == IMAGE ? text_after(value, "kind=elf,sm=") : NULL;
         if (number)
             archs_parse(arena, text_copy(arena, number, strcspn(number, ",")), &targets);
-        steps->forbids_compression |=
-            option->role == COMPRESSION && text_is_one_of(value, "false none");
+        mode = option->role == COMPRESS_MODE ? value : mode;
+        compresses &= option->role != COMPRESSES || !text_equal(value, "false");
     }
+    mode = compresses ? mode : "none";
+    steps->names_compression = text_is_one_of(mode, "none speed balance size");
+    steps->compression = (Compression){text_equal(mode, "none")    ? PACKED_NOT
+                                       : text_equal(mode, "speed") ? PACKED_LZ4
+                                                                   : PACKED_ZSTD,
+                                       .is_tight = text_equal(mode, "size")};
     vec_each (target, targets)
         steps->links_plainly |= !archs_contain(steps->targets, *target);
     steps->targets = targets.count ? targets : steps->targets;

@@ -109,9 +109,10 @@ static void reads_back_what_it_writes(void **state) {
         {.arch = {100, 'f'},
          .cubin = rope_of(&cubin),
          .abi = 8,
-         .packing = PACKED_LZ4,
+         .compression = {PACKED_LZ4},
          .compatibility = bytes_of_text("abcd")},
-        {.arch = {80, 0}, .cubin = rope_of(&cubin), .abi = 8, .packing = PACKED_ZSTD}};
+        {.arch = {80, 0}, .cubin = rope_of(&cubin), .abi = 8, .compression = {PACKED_ZSTD}},
+        {.arch = {86, 0}, .cubin = rope_of(&cubin), .abi = 8, .compression = {PACKED_ZSTD, true}}};
     Rope entries = {0};
     for (size_t i = 0; i < COUNT_OF(cubins); i++) {
         Rope entry = fatbin_entry(arena, &cubins[i], 1);
@@ -130,7 +131,7 @@ static void reads_back_what_it_writes(void **state) {
         assert_true(bytes_equal(bytes_slice(contents, 0, cubin.size), cubin));
         assert_true(arch_equal(image->arch, cubins[i].arch) && image->debug == cubins[i].debug);
         assert_int_equal(image->minor, cubins[i].abi);
-        assert_int_equal(image->packing, cubins[i].packing);
+        assert_int_equal(image->packing, cubins[i].compression.packing);
         assert_int_equal(image->entry_size % 8, 0);
     }
 }

@@ -9,11 +9,11 @@
 
 // nvcc compresses a linked cubin only from 10 MiB. We always do, which pays for our stamp and
 // tables.
-static ImagePacking packing_for(const Task *task, const Model *model) {
-    if (task->nvcc && task->steps->forbids_compression)
-        return PACKED_NOT;
+static Compression compression_for(const Task *task, const Model *model) {
+    if (task->nvcc && task->steps->names_compression)
+        return task->steps->compression;
     unsigned major = task->nvcc ? task->steps->version / 10 : 0;
-    return release_of(major ? major : model_cuda_major(model))->packing;
+    return (Compression){release_of(major ? major : model_cuda_major(model))->packing};
 }
 
 static DeviceLinkResult link_with_own(const Task *task, const ImageJob *job,
@@ -129,7 +129,7 @@ static Rope pack(const Task *task, const ImageJob *job) {
         &(FatbinCubin){.arch = job->label,
                        .cubin = job->cubin,
                        .compatibility = compatibility ? compatibility->bytes : job->compatibility,
-                       .packing = job->packing,
+                       .compression = job->compression,
                        .debug = job->group->asks & NVLINK_DEBUG,
                        .abi = (uint16_t)bytes_uint(start, EI_ABIVERSION, 1)},
         task->options->jobs);
@@ -144,8 +144,9 @@ static ImageJobs jobs_of(const Task *task, const Plan *plan) {
                 has_code |= member_image(member, *target) != NULL;
             ImageJob *job = NEW(task->arena, ImageJob);
             bool is_plain = task->nvcc && task->steps->links_plainly;
-            *job = (ImageJob){group, is_plain ? (Arch){target->number, 0} : *target,
-                              packing_for(task, &plan->selection.model), *target, .messages = ""};
+            *job =
+                (ImageJob){group, is_plain ? (Arch){target->number, 0} : *target,
+                           compression_for(task, &plan->selection.model), *target, .messages = ""};
             if (has_code)
                 vec_push(task->arena, &jobs, job);
         }
@@ -171,7 +172,7 @@ Images images_link(const Task *task, const Plan *plan, DeviceLinker linker) {
             !try_own(task, &plan->selection.model, linker, job, &images))
             continue;
         ours[i] = *job;
-        *job = (ImageJob){job->group, job->target,    job->packing,
+        *job = (ImageJob){job->group, job->target,    job->compression,
                           job->label, .messages = "", .handed_over = job->handed_over};
         vec_push(arena, &for_nvlink, job);
     }

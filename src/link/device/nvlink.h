@@ -13,7 +13,7 @@
 typedef struct {
     const Group *group;
     Arch target;
-    ImagePacking packing;
+    Compression compression;
     Arch label; // What the fatbin calls the target.
     bool linked;
     bool has_own_schedule; // See `keep_machine_code`.
