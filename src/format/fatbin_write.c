@@ -8,12 +8,12 @@
 #include <zstd.h>
 
 // nvcc uses LZ4 HC at level 2 or 3, and zstd at level 5, or 19 for --compress-mode=size.
-enum { LZ4_LEVEL = 4, ZSTD_LEVEL = 5, TIGHT_ZSTD_LEVEL = 19 };
+enum { LZ4_LEVEL = 4, TIGHT_ZSTD_LEVEL = 19 };
 
-// Level 3 takes a third of the time. It leaves a twentieth more, for which the far repeats of a
-// large image make up: we look back further than nvcc.
+// A small image has to pay for our start-up code and stamp. A large one has far repeats, and we
+// look back further than nvcc. That makes up for level 3, which takes a third of the time.
 static int zstd_level(size_t size) {
-    return size < (64 << 20) ? ZSTD_LEVEL : 3;
+    return size < (8 << 20) ? 6 : size < (64 << 20) ? 5 : 3;
 }
 
 // On one thread, since each part would cost some bytes.
