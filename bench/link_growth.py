@@ -2,9 +2,10 @@
 
 import subprocess
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from link_measure import CUWELD, NVCC, Command, cost, in_turns
+from link_measure import CUWELD, NVCC, Command, cost, in_turns, passes
 
 # Each stands for a number of the same length.
 OWN, NEXT = b"QQQQQQ", b"ZZZZZZ"
@@ -125,10 +126,10 @@ WORKLOADS: dict[str, Callable[[Path, int], Command]] = {
 def grow(work: Path, rounds: int, small: int, host_flags: list[str]) -> None:
     work.mkdir(parents=True, exist_ok=True)
     for title, inputs_of in WORKLOADS.items():
-        first, second = (
-            [CUWELD, "link", "--no-cache", "g++", *host_flags, *inputs_of(work, count), "-o", work / "grown"]
-            for count in (small, 10 * small)
-        )
-        few, many = in_turns(rounds, lambda: cost(first), lambda: cost(second))
+        commands = [["--no-cache", "g++", *host_flags, *inputs_of(work, count), "-o", work / "grown"]
+                    for count in (small, 10 * small)]
+        few, many = in_turns(rounds, *(partial(cost, [CUWELD, "link", *command]) for command in commands))
+        own = [found["total"] - found["host link"] for found in map(passes, commands)]
         print(f"{small} and {10 * small} {title}: {few.seconds:.2f} and {many.seconds:.2f} s, "
-              f"{many.seconds / few.seconds:.1f} times; {few.mebibytes:.0f} and {many.mebibytes:.0f} MiB", flush=True)
+              f"{many.seconds / few.seconds:.1f} times; {few.mebibytes:.0f} and {many.mebibytes:.0f} MiB; "
+              f"{own[0]:.0f} and {own[1]:.0f} ms without the host linker", flush=True)
