@@ -73,9 +73,16 @@ bool fatbin_unpack_in(FatbinRoom *room, const FatbinImage *image, Bytes *content
 // Every architecture for which it has an image of any kind.
 Archs fatbin_archs(Arena *arena, const Fatbin *fatbin);
 
+// What nvcc would do with the image, which we have to equal.
+typedef enum {
+    EFFORT_USUAL, // It packs only a large one.
+    EFFORT_ANY_SIZE,
+    EFFORT_TIGHT, // As small as zstd can make it, however long that takes.
+} PackingEffort;
+
 typedef struct {
     ImagePacking packing;
-    bool is_tight; // With zstd: as small as can be, however long that takes.
+    PackingEffort effort;
 } Compression;
 
 typedef struct {

@@ -5,15 +5,31 @@
 #include "format/lz4_block.h"
 #include "format/zstd_frame.h"
 
+#include <lz4.h>
 #include <zstd.h>
 
 // nvcc uses LZ4 HC at level 2 or 3, and zstd at level 5, or 19 for --compress-mode=size.
-enum { LZ4_LEVEL = 4, TIGHT_ZSTD_LEVEL = 19 };
+enum { LZ4_LEVEL = 4, QUICK_ZSTD_LEVEL = 3, TIGHT_ZSTD_LEVEL = 19, NVCC_PACKS_FROM = 10 << 20 };
 
 // A small image has to pay for our start-up code and stamp. A large one has far repeats, and we
-// look back further than nvcc. That makes up for level 3, which takes a third of the time.
+// look back further than nvcc. That makes up for the quick level, which takes a third of the time.
 static int zstd_level(size_t size) {
-    return size < (8 << 20) ? 6 : size < (64 << 20) ? 5 : 3;
+    return size < NVCC_PACKS_FROM ? 6 : size < (64 << 20) ? 5 : QUICK_ZSTD_LEVEL;
+}
+
+// Where nvcc would not pack at all, the quickest way beats it, unless there is little to gain.
+static bool may_hurry(const FatbinCubin *image, size_t size) {
+    return image->compression.effort == EFFORT_USUAL && size > (64 << 10) && size < NVCC_PACKS_FROM;
+}
+
+static Rope lz4_quickly(Arena *arena, Rope contents) {
+    Bytes whole = rope_join(arena, contents);
+    char *out = arena_alloc(arena, whole.size, 1);
+    int size =
+        LZ4_compress_default((const char *)whole.data, out, (int)whole.size, (int)whole.size);
+    Rope packed = {0};
+    vec_push(arena, &packed, {(uint8_t *)out, (size_t)size});
+    return packed;
 }
 
 // On one thread, since each part would cost some bytes.
@@ -32,12 +48,15 @@ static Rope zstd_tightly(Arena *arena, Rope contents) {
 static Rope compress(Arena *arena, const FatbinCubin *image, unsigned threads) {
     size_t size = rope_size(image->cubin);
     Rope packed = {0};
+    bool hurries = may_hurry(image, size);
     if (image->compression.packing == PACKED_LZ4)
-        packed = lz4_block(arena, image->cubin, LZ4_LEVEL, threads);
+        packed = hurries ? lz4_quickly(arena, image->cubin)
+                         : lz4_block(arena, image->cubin, LZ4_LEVEL, threads);
     else if (image->compression.packing == PACKED_ZSTD)
-        packed = image->compression.is_tight
+        packed = image->compression.effort == EFFORT_TIGHT
                      ? zstd_tightly(arena, image->cubin)
-                     : zstd_frame(arena, image->cubin, zstd_level(size), threads);
+                     : zstd_frame(arena, image->cubin,
+                                  hurries ? QUICK_ZSTD_LEVEL : zstd_level(size), threads);
     return rope_size(packed) < size && rope_size(packed) <= UINT32_MAX ? packed : (Rope){0};
 }
 

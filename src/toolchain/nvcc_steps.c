@@ -69,31 +69,44 @@ static bool read_nvlink(Arena *arena, Strings words, NvccSteps *steps) {
     return true;
 }
 
-static void read_fatbinary(Arena *arena, Strings words, NvccSteps *steps) {
-    enum { IMAGE = 1, COMPRESSES, COMPRESS_MODE };
-    static const OptionRow ROWS[] = {
-        {"--image3", VALUE, IMAGE},
-        {"--compress", VALUE, COMPRESSES},
-        {"--compress-mode", VALUE, COMPRESS_MODE},
-    };
-    Archs targets = {0};
+enum { FATBINARY_IMAGE = 1, FATBINARY_COMPRESSES, FATBINARY_COMPRESSES_ALL, FATBINARY_MODE };
+
+static void read_compression(Options options, NvccSteps *steps) {
     const char *mode = "default";
-    bool compresses = true;
-    Options options = options_read(arena, &(OptionTable){ROWS, COUNT_OF(ROWS), true}, words);
+    bool compresses = true, compresses_all = false;
     vec_each (option, options) {
         const char *value = option->value ? option->value : "";
-        const char *number = option->role == IMAGE ? text_after(value, "kind=elf,sm=") : NULL;
-        if (number)
-            archs_parse(arena, text_copy(arena, number, strcspn(number, ",")), &targets);
-        mode = option->role == COMPRESS_MODE ? value : mode;
-        compresses &= option->role != COMPRESSES || !text_equal(value, "false");
+        mode = option->role == FATBINARY_MODE ? value : mode;
+        compresses &= option->role != FATBINARY_COMPRESSES || !text_equal(value, "false");
+        compresses_all |= option->role == FATBINARY_COMPRESSES_ALL;
     }
     mode = compresses ? mode : "none";
-    steps->names_compression = text_is_one_of(mode, "none speed balance size");
-    steps->compression = (Compression){text_equal(mode, "none")    ? PACKED_NOT
-                                       : text_equal(mode, "speed") ? PACKED_LZ4
-                                                                   : PACKED_ZSTD,
-                                       .is_tight = text_equal(mode, "size")};
+    steps->names_packing = text_is_one_of(mode, "none speed balance size");
+    steps->compression.packing = text_equal(mode, "none")    ? PACKED_NOT
+                                 : text_equal(mode, "speed") ? PACKED_LZ4
+                                                             : PACKED_ZSTD;
+    steps->compression.effort = text_equal(mode, "size") ? EFFORT_TIGHT
+                                : compresses_all         ? EFFORT_ANY_SIZE
+                                                         : EFFORT_USUAL;
+}
+
+static void read_fatbinary(Arena *arena, Strings words, NvccSteps *steps) {
+    static const OptionRow ROWS[] = {
+        {"--image3", VALUE, FATBINARY_IMAGE},
+        {"--compress", VALUE, FATBINARY_COMPRESSES},
+        {"--compress-all", ALONE, FATBINARY_COMPRESSES_ALL},
+        {"--compress-mode", VALUE, FATBINARY_MODE},
+    };
+    Archs targets = {0};
+    Options options = options_read(arena, &(OptionTable){ROWS, COUNT_OF(ROWS), true}, words);
+    read_compression(options, steps);
+    vec_each (option, options) {
+        const char *number = option->role == FATBINARY_IMAGE && option->value
+                                 ? text_after(option->value, "kind=elf,sm=")
+                                 : NULL;
+        if (number)
+            archs_parse(arena, text_copy(arena, number, strcspn(number, ",")), &targets);
+    }
     vec_each (target, targets)
         steps->links_plainly |= !archs_contain(steps->targets, *target);
     steps->targets = targets.count ? targets : steps->targets;

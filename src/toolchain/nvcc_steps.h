@@ -17,8 +17,8 @@ typedef struct {
     bool names_targets;
     bool links_plainly; // Before CUDA 12.8, nvlink is told sm_90 for a target that is sm_90a.
     unsigned version; // 130 for CUDA 13.0.
-    bool names_compression;
     Compression compression;
+    bool names_packing; // Else that is the release's.
     uint8_t object_visibility; // What the host compiler gives the link object's functions.
     bool object_runs_stack; // From -Wa,--execstack.
     uint32_t object_marks; // Its x86 feature property, from -fcf-protection.

@@ -29,3 +29,7 @@ fi
 use_cuda_12
 part nested
 is_like_stock
+# Without -compress-all, nvcc leaves this image as it is, and a quicker LZ4 will do.
+links_app "$NVCC" -arch="$ARCH" main.o nested.o
+cuweld inspect images app >images
+contains images lz4

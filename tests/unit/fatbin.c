@@ -112,7 +112,10 @@ static void reads_back_what_it_writes(void **state) {
          .compression = {PACKED_LZ4},
          .compatibility = bytes_of_text("abcd")},
         {.arch = {80, 0}, .cubin = rope_of(&cubin), .abi = 8, .compression = {PACKED_ZSTD}},
-        {.arch = {86, 0}, .cubin = rope_of(&cubin), .abi = 8, .compression = {PACKED_ZSTD, true}}};
+        {.arch = {86, 0},
+         .cubin = rope_of(&cubin),
+         .abi = 8,
+         .compression = {PACKED_ZSTD, EFFORT_TIGHT}}};
     Rope entries = {0};
     for (size_t i = 0; i < COUNT_OF(cubins); i++) {
         Rope entry = fatbin_entry(arena, &cubins[i], 1);

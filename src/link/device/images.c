@@ -10,10 +10,11 @@
 // nvcc compresses a linked cubin only from 10 MiB. We always do, which pays for our stamp and
 // tables.
 static Compression compression_for(const Task *task, const Model *model) {
-    if (task->nvcc && task->steps->names_compression)
-        return task->steps->compression;
+    Compression compression = task->nvcc ? task->steps->compression : (Compression){0};
     unsigned major = task->nvcc ? task->steps->version / 10 : 0;
-    return (Compression){release_of(major ? major : model_cuda_major(model))->packing};
+    if (!task->nvcc || !task->steps->names_packing)
+        compression.packing = release_of(major ? major : model_cuda_major(model))->packing;
+    return compression;
 }
 
 static DeviceLinkResult link_with_own(const Task *task, const ImageJob *job,

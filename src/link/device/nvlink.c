@@ -60,11 +60,11 @@ static const char *key_of(Runner *runner, const ImageJob *job) {
     Arena *arena = runner->arena;
     void **digest = pointer_map_slot(arena, &runner->digests, job->group);
     *digest = *digest ? *digest : (void *)digest_of(runner, job->group);
-    return cache_key(
-        arena, bytes_of_text(text_format(arena, "%s %s %d %d %s", (const char *)*digest,
-                                         arch_name(arena, job->label),
-                                         (int)job->compression.packing, job->compression.is_tight,
-                                         words_join(arena, options_of(arena, job)))));
+    return cache_key(arena,
+                     bytes_of_text(text_format(
+                         arena, "%s %s %d %d %s", (const char *)*digest,
+                         arch_name(arena, job->label), (int)job->compression.packing,
+                         (int)job->compression.effort, words_join(arena, options_of(arena, job)))));
 }
 
 static bool write_input(const char *path, const Group *group, size_t place, Error *fault) {
