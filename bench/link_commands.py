@@ -6,13 +6,17 @@ import shlex
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
-QUOTED = r"""'[^']*'|\\."""
+LITERAL = r"""'[^']*'|\\."""
+QUOTED = rf"""{LITERAL}|"(?:\\.|[^"\\])*\""""
+BEFORE_COMMENT = re.compile(rf"(?:{QUOTED}|(?!(?<!\S)#).)*")
 # Up to the next ; or && that is not quoted.
-COMMAND = re.compile(rf"""(?:{QUOTED}|"(?:\\.|[^"\\])*"|[^;&]|&(?!&)(?<!&&))+""")
-# What else a linker may write, and the name of that file.
-SIDE_OUTPUT = re.compile(r"((?:^|[,\0])--?(?:Map|dependency-file)(?:[=,]|\0-Xlinker\0))[^,\0]+")
+COMMAND = re.compile(rf"(?:{QUOTED}|[^;&]|&(?!&)(?<!&&))+")
+DRIVER = re.compile(r"(cc|\+\+|cxx|clang|flang|fortran|f90|fort|icp?x|ifx|nvc|wrapper|\bld(\.\w+)?)(-[\d.]+)?$", re.I)
+# What else a linker may write, and the name of that file, in words that are joined by NULs.
+SIDE_OUTPUT = re.compile(r"([,\0]--?(?:Map|dependency-file)(?:[=,]|\0-Xlinker\0|\0-Wl,|\0))[^,\0]+")
 
 
 @dataclass
@@ -35,12 +39,18 @@ class Step:
         return SIDE_OUTPUT.sub(lambda found: f"{found[1]}{side_output}", "\0".join(words)).split("\0")
 
     def check(self) -> None:
-        bare = re.sub(rf"""{QUOTED}|"[^"$`]*\"""", "", self.text)
+        bare = re.sub(rf"""{LITERAL}|"[^"$`]*\"""", "", self.text)
         if re.search(r"[$`*|<>]", bare) or re.match(r"\s*\w+=", bare):
             raise SystemExit(f"this link needs a shell, so it cannot be replayed: {self.text.strip()}")
         for word in self.words:
             if word.startswith("@") and not self.path(word[1:]).exists():
                 raise SystemExit(f"{word[1:]} is gone: link the target again with `ninja -d keeprsp`")
+
+
+def is_link(words: list[str]) -> bool:
+    tools = takewhile(lambda word: not word.startswith("-"), words[:3])  # A launcher may come first.
+    return ("-o" in words[:-1] and words[0] != "echo" and any(map(DRIVER.search, tools))
+            and not {"-c", "-dc", "-E", "-S", "-M", "-MM"} & set(words))
 
 
 def steps_in(text: str, folder: Path) -> Iterator[Step]:
@@ -50,13 +60,13 @@ def steps_in(text: str, folder: Path) -> Iterator[Step]:
             folders = [*folders, Path(moves[2])] if moves[1] == "Entering" else folders[:-1]
             continue
         here = folders[-1]
-        for command in COMMAND.findall(line):
+        for command in COMMAND.findall(BEFORE_COMMENT.findall(line)[0]):
             words = shlex.split(command) if re.search(r" -o |^\s*cd |link_script", command) else []
             if words[:1] == ["cd"]:
                 here = here / words[-1]
             elif "cmake_link_script" in words:
                 yield from steps_in((here / words[words.index("cmake_link_script") + 1]).read_text(), here)
-            elif "-o" in words[:-1] and words[0] != "echo" and not {"-c", "-dc", "-E", "-S"} & set(words):
+            elif is_link(words):
                 is_launched = Path(words[0]).name == "cuweld" and words[1] == "link"
                 yield Step(here, words[2:] if is_launched else words, command)
 

@@ -9,8 +9,9 @@ cat >'my project/src/Makefile' <<END
 LIBS = ${STATIC_RUNTIME[*]}
 app: dl.o
 	@echo "Linking; -o app"; g++ main.o apply.o triple.o ./dl.o \$(LIBS) -Wl,-Map=app.map -o app -Xlinker -Map -Xlinker b.map
+	strip -o app.stripped app
 archived: dl.o
-	ar rcs libgpu.a apply.o triple.o dl.o && g++ main.o libgpu.a \$(LIBS) -Wl,-rpath,'\$\$ORIGIN' -o archived
+	ar rcs libgpu.a apply.o triple.o dl.o && g++ main.o libgpu.a \$(LIBS) -Wl,-rpath,'\$\$ORIGIN' -Wl,-Map -Wl,c.map -o archived # it's done
 expanded: dl.o
 	g++ main.o apply.o triple.o dl.o \$(LIBS) -L\$\$HOME -o expanded
 dl.o:
