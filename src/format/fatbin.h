@@ -75,7 +75,7 @@ Archs fatbin_archs(Arena *arena, const Fatbin *fatbin);
 
 // What nvcc would do with the image, which we have to equal.
 typedef enum {
-    EFFORT_USUAL, // It packs only a large one.
+    EFFORT_USUAL, // It packs only a large one, or one for debugging.
     EFFORT_ANY_SIZE,
     EFFORT_TIGHT, // As small as zstd can make it, however long that takes.
 } PackingEffort;
@@ -83,6 +83,7 @@ typedef enum {
 typedef struct {
     ImagePacking packing;
     PackingEffort effort;
+    bool drivers_may_lack_zstd; // Then LZ4 is used where nvcc would not pack.
 } Compression;
 
 typedef struct {

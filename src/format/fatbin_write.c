@@ -9,7 +9,7 @@
 #include <zstd.h>
 
 // nvcc uses LZ4 HC at level 2 or 3, and zstd at level 5, or 19 for --compress-mode=size.
-enum { LZ4_LEVEL = 4, QUICK_ZSTD_LEVEL = 3, TIGHT_ZSTD_LEVEL = 19, NVCC_PACKS_FROM = 10 << 20 };
+enum { LZ4_LEVEL = 4, QUICK_ZSTD_LEVEL = 3, TIGHT_ZSTD_LEVEL = 19, NVCC_PACKS_FROM = 10000000 };
 
 // A small image has to pay for our start-up code and stamp. A large one has far repeats, and we
 // look back further than nvcc. That makes up for the quick level, which takes a third of the time.
@@ -17,9 +17,21 @@ static int zstd_level(size_t size) {
     return size < NVCC_PACKS_FROM ? 6 : size < (64 << 20) ? 5 : QUICK_ZSTD_LEVEL;
 }
 
+static bool nvcc_packs(const FatbinCubin *image, size_t size) {
+    return image->compression.effort != EFFORT_USUAL || image->debug || size >= NVCC_PACKS_FROM;
+}
+
 // Where nvcc would not pack at all, the quickest way beats it, unless there is little to gain.
+// nvlink's image may be somewhat larger than ours.
 static bool may_hurry(const FatbinCubin *image, size_t size) {
-    return image->compression.effort == EFFORT_USUAL && size > (64 << 10) && size < NVCC_PACKS_FROM;
+    return size > (64 << 10) && !nvcc_packs(image, size + size / 4);
+}
+
+static ImagePacking packing_of(const FatbinCubin *image) {
+    Compression asked = image->compression;
+    bool needs_new_driver = asked.packing == PACKED_ZSTD && asked.drivers_may_lack_zstd;
+    return needs_new_driver && !nvcc_packs(image, rope_size(image->cubin)) ? PACKED_LZ4
+                                                                           : asked.packing;
 }
 
 static Rope lz4_quickly(Arena *arena, Rope contents) {
@@ -49,10 +61,10 @@ static Rope compress(Arena *arena, const FatbinCubin *image, unsigned threads) {
     size_t size = rope_size(image->cubin);
     Rope packed = {0};
     bool hurries = may_hurry(image, size);
-    if (image->compression.packing == PACKED_LZ4)
+    if (packing_of(image) == PACKED_LZ4)
         packed = hurries ? lz4_quickly(arena, image->cubin)
                          : lz4_block(arena, image->cubin, LZ4_LEVEL, threads);
-    else if (image->compression.packing == PACKED_ZSTD)
+    else if (packing_of(image) == PACKED_ZSTD)
         packed = image->compression.effort == EFFORT_TIGHT
                      ? zstd_tightly(arena, image->cubin)
                      : zstd_frame(arena, image->cubin,
@@ -72,7 +84,7 @@ static EntryHeader header_of(const FatbinCubin *image, size_t packed_size) {
     if (image->arch.suffix)
         header.flags |= image->arch.suffix == 'a' ? FLAG_ARCH_SPECIFIC : FLAG_FAMILY;
     if (packed_size) {
-        header.flags |= image->compression.packing == PACKED_ZSTD ? FLAG_ZSTD : FLAG_LZ4;
+        header.flags |= packing_of(image) == PACKED_ZSTD ? FLAG_ZSTD : FLAG_LZ4;
         header.packed_size = (uint32_t)packed_size;
         header.unpacked_size = rope_size(image->cubin);
     }

@@ -47,6 +47,7 @@ void preload_nvcc_inputs(const Model *start, Args inputs, Background *background
     vec_walk (unit, units)
         if (unit->links.count)
             return; // What that link covers may never be unpacked.
+    arena_trim(start->arena);
     start_job(start, background, modules_decode, units_relocatable_modules(start->arena, units));
 }
 

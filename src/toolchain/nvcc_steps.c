@@ -77,7 +77,8 @@ static void read_compression(Options options, NvccSteps *steps) {
     vec_each (option, options) {
         const char *value = option->value ? option->value : "";
         mode = option->role == FATBINARY_MODE ? value : mode;
-        compresses &= option->role != FATBINARY_COMPRESSES || !text_equal(value, "false");
+        compresses =
+            option->role == FATBINARY_COMPRESSES ? !text_equal(value, "false") : compresses;
         compresses_all |= option->role == FATBINARY_COMPRESSES_ALL;
     }
     mode = compresses ? mode : "none";

@@ -7,13 +7,14 @@
 #include "link/timings.h"
 #include "nvidia/releases.h"
 
-// nvcc compresses a linked cubin only from 10 MiB. We always do, which pays for our stamp and
-// tables.
+// Unlike nvcc we compress even a small image, which pays for our stamp and tables.
 static Compression compression_for(const Task *task, const Model *model) {
     Compression compression = task->nvcc ? task->steps->compression : (Compression){0};
     unsigned major = task->nvcc ? task->steps->version / 10 : 0;
+    ImagePacking usual = release_of(major ? major : model_cuda_major(model))->packing;
+    compression.drivers_may_lack_zstd = usual != PACKED_ZSTD;
     if (!task->nvcc || !task->steps->names_packing)
-        compression.packing = release_of(major ? major : model_cuda_major(model))->packing;
+        compression.packing = usual;
     return compression;
 }
 
