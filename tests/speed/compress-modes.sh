@@ -36,9 +36,9 @@ is_like_stock $all
 # nvcc leaves this image as it is, so every driver has to read ours.
 for mode in default balance; do
     links_app "$NVCC" -arch="$ARCH" -Xfatbin=--compress-mode=$mode main.o nested.o
-    cuweld inspect images app >images
-    contains images lz4
-    lacks images zstd
+    cuweld inspect images app >stored
+    contains stored lz4
+    lacks stored zstd
 done
 part -G nested
 is_like_stock -G
